@@ -41,7 +41,14 @@ def as_they_ship(start):
     ]
 
 
-def entrants(track):
+def flat_superkmeans(suite):
+    """Past 100,000 rows it turns hierarchical, and then warns against a k as small as ours."""
+    about = "SuperKMeans without its hierarchy"
+    flat = outside("superkmeans-flat", "superkmeans[hierarchical=false]", about)
+    return [flat] if suite.name == "large" else []
+
+
+def entrants(suite, track):
     def shipped(kind):
         return [each for each in catalogue(kind) if each.target.startswith("kmbench.")]
 
@@ -54,6 +61,7 @@ def entrants(track):
         return [
             *(method(each.name) for each in specs if each.family in LOCAL),
             *as_they_ship(""),
+            *flat_superkmeans(suite),
             outside("sklearn-elkan", "sklearn[algorithm=elkan]", "scikit-learn's Elkan", True),
             r("R-kmeans", "0 {init} Hartigan-Wong", "by Hartigan and Wong's method"),
             r("R-lloyd", "0 {init} Lloyd", "by Lloyd's method"),
@@ -63,6 +71,7 @@ def entrants(track):
     return [
         *(method(each.name) for each in specs),
         *as_they_ship(",init=random"),
+        *flat_superkmeans(suite),
         outside("bkmeans", "bkmeans:BKMeans", "Fritzke's own breathing k-means"),
         r("R-kmeans", "{max_time}", "by Hartigan and Wong's method, from its own random rows"),
     ]
@@ -71,7 +80,7 @@ def entrants(track):
 def main(name, *tracks):
     suite, say = suite_named(name), partial(print, flush=True)
     for track in suite.chosen(list(tracks)):
-        entered = entrants(track)
+        entered = entrants(suite, track)
         study = run_suite(
             suite, {track: entered}, f"{suite.title}-{track}", Path("build/suites"), say
         )

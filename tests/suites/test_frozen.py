@@ -10,7 +10,7 @@ from kmbench.data.catalogue.mssc import published
 from kmbench.study.grid import checksum
 from kmbench.suites.problems import SUITES
 from kmbench.suites.running import cells_of, run_suite, scores_of
-from kmbench.suites.scores import is_stored, stored
+from kmbench.suites.scores import stored
 from kmbench.suites.tracks import TRACKS
 
 DIGESTS = {"quick-1": "44bc0fa99ba2", "standard-1": "919e1f54b19c", "large-1": "50ffeaca05ea"}
@@ -21,9 +21,8 @@ def test_a_changed_suite_needs_a_new_version(suite):
     assert sha256(repr(suite).encode()).hexdigest()[:12] == DIGESTS[suite.title]
 
 
-@pytest.mark.parametrize(
-    ("suite", "track"), [(s, t) for s in SUITES.values() for t in TRACKS if is_stored(s, t)]
-)
+@pytest.mark.parametrize("track", TRACKS)
+@pytest.mark.parametrize("suite", SUITES.values(), ids=list(SUITES))
 def test_every_run_is_stored_once(suite, track):
     scores, budgets = stored(suite, track), len(suite.budgets) if track == "optimum" else 1
     entrants = scores.origin.entrants.values()
@@ -43,7 +42,6 @@ def test_the_standard_suite_is_broad():
 
 
 @pytest.mark.skipif("KMBENCH_DATA" not in os.environ, reason="KMBENCH_DATA is not set.")
-@pytest.mark.skipif(not is_stored(SUITES["standard"], "classes"), reason="It is not stored yet.")
 def test_the_data_are_still_read_as_they_were_pinned():
     suite = SUITES["standard"]
     facts = stored(suite, "classes").origin.problems

@@ -9,7 +9,7 @@ from kmbench.reports.escape import file_name
 from kmbench.suites.bundles import Submission
 from kmbench.suites.definition import Entrant, Problem
 from kmbench.suites.problems import SUITES
-from kmbench.suites.scores import Scores, is_stored, stored
+from kmbench.suites.scores import Scores, stored
 from kmbench.suites.standings import Standing, standings
 
 _ORDER = "standard", "large", "quick"
@@ -77,7 +77,7 @@ def data_page(name: str) -> str:
 
 def _contests(submissions: Sequence[Submission]) -> Iterator[Contest]:
     suites = [SUITES[name] for name in _ORDER]
-    bases = [stored(s, track) for s in suites for track in s.tracks if is_stored(s, track)]
+    bases = [stored(s, track) for s in suites for track in s.tracks]
     shipped = {name for each in bases for name in each.methods}
     for each in submissions:
         if each.method in shipped:

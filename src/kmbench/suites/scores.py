@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from kmbench.errors import InputError
 from kmbench.suites.definition import YARDSTICK, Entrant, Problem, Suite
 from kmbench.suites.tracks import CLOSE, TRACKS, Track, lloyds_targets
 
@@ -110,13 +109,7 @@ class Scores:
         stem.with_suffix(".json").write_bytes(text + b"\n")
 
 
-def is_stored(suite: Suite, track: str) -> bool:
-    return (STORED / suite.title / f"{track}.parquet").is_file()
-
-
 def stored(suite: Suite, track: str) -> Scores:
-    if not is_stored(suite, track):
-        raise InputError(f"The {track} track of {suite.title} has no stored baselines.")
     stem = STORED / suite.title / track
     origin = msgspec.json.decode(stem.with_suffix(".json").read_bytes(), type=Origin)
     runs = pd.read_parquet(stem.with_suffix(".parquet")).astype(COLUMNS)

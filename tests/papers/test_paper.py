@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from statistics import geometric_mean, median
 
 import pytest
 from made_results import made
@@ -70,6 +71,28 @@ def test_a_pinned_suite_gives_its_tables_figures_and_numbers(folder):
     write(folder, r"\kmnumber{quick}{noise/loff/score}")
     with pytest.raises(InputError, match="lof"):
         paper(folder)
+
+
+def test_a_suite_gives_numbers_of_single_problems(folder):
+    with (folder / "paper.toml").open("a") as settings:
+        settings.write('suites = ["standard-1"]\n')
+    base = suites.stored(SUITES["standard"], "optimum")
+    runs, facts = base.runs.query("method == 'kmeans' and budget == 1"), base.origin.problems
+    excess = {
+        name: 100 * (geometric_mean(own["sse"]) / facts[name].best_sse - 1)
+        for name, own in runs.groupby("problem")
+    }
+    wanted = {
+        "optimum/kmeans/mssc-heart": rf"{excess['mssc-heart']:.2f}\%",
+        "optimum/kmeans/median": rf"{median(excess.values()):.2f}\%",
+        "optimum/beaten": sum(
+            each.published_sse / each.best_sse > 1.001 for each in facts.values()
+        ),
+    }
+    write(folder, " ".join(rf"\kmnumber{{standard}}{{{name}}}" for name in wanted))
+    assert paper(folder).exit_code == 0
+    text = (folder / "generated/kmbench.tex").read_text()
+    assert all(f"{{number/standard/{name}}}{{{value}}}" in text for name, value in wanted.items())
 
 
 def test_check_fails_when_inputs_and_results_part(folder, stored):

@@ -14,8 +14,9 @@ from kmbench.reports.escape import latex
 from kmbench.reports.figures.canvas import save_figure
 from kmbench.suites import figures, tables
 from kmbench.suites.definition import OVERALL, YARDSTICK, Suite
-from kmbench.suites.scores import stored
+from kmbench.suites.scores import Facts, stored
 from kmbench.suites.standings import Standing, standings
+from kmbench.suites.tracks import CLOSE
 
 _COMPARED = 3
 """How many of the overall leaders the table by kind of data shows, beside ``kmeans``."""
@@ -77,6 +78,7 @@ def _number(standing: Standing, what: str) -> str:
             "leader": table.index[0],
             "runs": f"{len(standing.scores.runs):,}",
             "machine": standing.scores.origin.machine,
+            "beaten": str(sum(map(_beaten, standing.scores.origin.problems.values()))),
         }
         return _one("fact of a track:", field, facts)
     row = _one("method", method, {each.Index: each for each in table.itertuples()})
@@ -84,6 +86,7 @@ def _number(standing: Standing, what: str) -> str:
         "place": lambda: str(row.place),
         "places": lambda: tables.places(row.first, row.last),
         "score": lambda: track.text(row.score),
+        "median": lambda: track.text(standing.by_family.loc[method].median()),
         "interval": lambda: tables.interval(track, row.low, row.high),
         "gain": lambda: track.text(row.gain),
         "gain-interval": lambda: tables.interval(track, row.gain_low, row.gain_high),
@@ -92,7 +95,12 @@ def _number(standing: Standing, what: str) -> str:
         "reached": lambda: tables.share(row.reached),
         "failed": lambda: tables.share(row.failed),
     }
+    fields |= {n: partial(track.text, v) for n, v in standing.by_problem.loc[method].items()}
     return _one("fact of a method:", field, fields)()
+
+
+def _beaten(facts: Facts) -> bool:
+    return bool(facts.published_sse and (1 + CLOSE) * (facts.best_sse or 0) < facts.published_sse)
 
 
 def _one(what: str, name: str, known: dict[str, Any]) -> Any:

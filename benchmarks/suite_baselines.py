@@ -48,6 +48,28 @@ def flat_superkmeans(suite):
     return [flat] if suite.name == "large" else []
 
 
+def other_families():
+    """The usual rivals of k-means, where the catalogue lacks them or has other defaults."""
+    spectral = "sklearn.cluster:SpectralClustering[affinity=nearest_neighbors]"
+    hdbscan = outside("hdbscan", "sklearn.cluster:HDBSCAN[copy=true]", "scikit-learn's HDBSCAN")
+    return [
+        outside("spectral", spectral, "scikit-learn's spectral clustering, on ten neighbours"),
+        outside("ward", "hierarchical[linkage=ward]", "Agglomeration with Ward's linkage"),
+        outside("em-full", "em[covariance=full]", "A Gaussian mixture with full covariances"),
+        replace(hdbscan, chooses_k=True),
+    ]
+
+
+def seeded_searches():
+    """As published they start from random rows, which hides how good the search itself is."""
+    return [
+        outside(
+            f"{name}-greedy", f"{name}[init=greedy-k-means++]", f"{name}, with a greedy first start"
+        )
+        for name in ("hg-means", "random-swap")
+    ]
+
+
 def entrants(suite, track):
     def shipped(kind):
         return [each for each in catalogue(kind) if each.target.startswith("kmbench.")]
@@ -72,6 +94,7 @@ def entrants(suite, track):
         *(method(each.name) for each in specs),
         *as_they_ship(",init=random"),
         *flat_superkmeans(suite),
+        *(seeded_searches() if track == "optimum" else other_families()),
         outside("bkmeans", "bkmeans:BKMeans", "Fritzke's own breathing k-means"),
         r("R-kmeans", "{max_time}", "by Hartigan and Wong's method, from its own random rows"),
     ]

@@ -11,6 +11,11 @@ k <- as.integer(args[2])
 max_time <- if (length(args) >= 6) as.numeric(args[6]) else 0
 start <- if (length(args) >= 7) as.matrix(read.csv(args[7], header = FALSE)) else k
 algorithm <- if (length(args) >= 8) args[8] else "Hartigan-Wong"
+if (is.matrix(start) && any(twins <- duplicated(start))) {
+  # R refuses equal centres, so the first rows that are not yet centres take their places.
+  rows <- unique(rbind(start, X, deparse.level = 0))
+  start[twins, ] <- rows[sum(!twins) + seq_len(sum(twins)), ]
+}
 
 now <- function() as.numeric(Sys.time())
 invisible(compiler::enableJIT(0)) # Otherwise R compiles the loop below while the clock runs.

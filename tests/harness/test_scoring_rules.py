@@ -66,6 +66,50 @@ def test_every_original_row_is_scored_on_its_original_values(project):
     assert dbscan.rejected > 0
 
 
+class Runs:
+    """Cuts the rows into k runs, and so knows only their order."""
+
+    def __init__(self, n_clusters=8):
+        self.n_clusters = n_clusters
+
+    def fit(self, X):
+        self.labels_ = np.arange(len(X)) * self.n_clusters // len(X)
+        return self
+
+
+class Last:
+    def fit(self, X):
+        self.keep_ = np.arange(len(X)) < 150
+        return self
+
+
+def test_shuffling_hides_sorted_classes_and_appended_noise(project):
+    study = kb.Study("order", "iris", Runs(), Last(), noise=0.2, seeds=3)
+    results = kb.run(study + study.replace(shuffle=True), report=False)
+    in_order, shuffled = (runs for _, runs in results.runs.groupby("shuffle"))
+    assert (in_order[["ari", "noise_recall"]] == 1).all(axis=None)
+    assert shuffled.ari.max() < 0.1 and shuffled.noise_recall.max() < 0.5
+    assert shuffled.ari.nunique() == 3
+
+
+def first_value(X, y, labels, fitted):
+    return fitted[0, 0]
+
+
+def test_shuffling_changes_nothing_for_a_method_that_ignores_the_order(project):
+    X = IRIS.X + np.random.default_rng(0).normal(0, 0.01, IRIS.X.shape)  # No distances tie.
+    methods = [AgglomerativeClustering(), DBSCAN(eps=0.6, min_samples=2)]
+    steps = ["zscore", ("zscore", Widest())]
+    study = kb.Study("a", (X, IRIS.y), methods, steps, [0, 0.2], seeds=2, metrics=first_value)
+    study += study.replace(holdout=0.2)
+    a, b = (kb.run(study, shuffle=each, report=False) for each in (False, True))
+    same = ["ari", "sse", "kept_sse", "noise_auc", "noise_recall", "removed", "first_value"]
+    assert (a.runs.status == "ok").all()
+    pd.testing.assert_frame_equal(a.runs[same], b.runs[same])
+    for ours, theirs in zip(a.runs.cell_id, b.runs.cell_id, strict=True):
+        assert ours != theirs and adjusted_rand_score(a.labels(ours), b.labels(theirs)) == 1
+
+
 def test_deleting_rows_never_beats_the_optimum(project):
     runs = project.run(
         algorithms="lloyd[n_init=5]",

@@ -29,7 +29,7 @@ class Slices:
         self.n_clusters = n_clusters
 
     def fit(self, X, y=None):
-        ranks = np.argsort(np.argsort(X[:, 0], kind="stable"))
+        ranks = np.argsort(np.lexsort(X.T))
         self.labels_ = ranks * self.n_clusters // len(X)
         return self
 
@@ -75,7 +75,7 @@ def ran(tmp_path_factory, suite):
 
 def expected_ari():
     def own(data):
-        ranks = np.argsort(np.argsort(data.X[:, 0], kind="stable"))
+        ranks = np.argsort(np.lexsort(data.X.T))
         return adjusted_rand_score(data.y, ranks * 3 // len(ranks))
 
     return np.mean([own(kb.dataset(name)) for name in ("iris", "wine")])
@@ -156,6 +156,10 @@ def test_a_bundle_on_other_data_or_without_labels_is_refused(ran, tmp_path):
     manifest["data"]["quick-1 classes: wine"]["checksum"] = "0" * 16
     (version / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(kb.InputError, match="wine is not as pinned"):
+        bundles.submission(version, print)
+    manifest["study"][0]["shuffle"] = False
+    (version / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(kb.InputError, match="did not shuffle"):
         bundles.submission(version, print)
     (version / "fits.bin").unlink()
     with pytest.raises(kb.InputError, match="no labels"):

@@ -56,7 +56,7 @@ def test_a_quick_wrong_answer_does_not_win_the_speed_track():
     }
     found = np.exp(table("speed", methods)["score"])
     assert found.to_dict() == pytest.approx(
-        {"kmeans": 1, "lucky": 2, "ties": 3, "stopped": 40, "idle": 100}
+        {"kmeans": 1, "lucky": 2, "ties": 3, "stopped": 100, "idle": 100}
     )
 
 

@@ -27,7 +27,7 @@ Selection = Where | Callable[["View"], Where]
 Columns = str | Sequence[str]
 METHOD = ("preprocessor", "algorithm")
 PROBLEM = ("dataset", "noise_model", "noise", "k")
-PROTOCOL = ("labelled", "holdout", "threads", "budget")
+PROTOCOL = ("labelled", "holdout", "shuffle", "threads", "budget")
 _TITLES = {"dataset": "data set", "noise_model": "noise model"}
 
 

@@ -38,6 +38,7 @@ class Setting:
     init: Component | None = None
     labelled: float = 0.0
     holdout: float = 0.0
+    shuffle: bool = False
     metrics: tuple[Component, ...] = ()
     threads: int | None = None
     """None leaves every library's threads as they are."""
@@ -53,6 +54,11 @@ class Setting:
     def components(self) -> list[Component]:
         every = self.noise, *self.steps, self.init, self.method, *self.metrics
         return [each for each in every if each]
+
+    @property
+    def draws_rows(self) -> bool:
+        """Whether the rows that are offered, or their order, depend on the seed."""
+        return bool(self.noise or self.holdout or self.shuffle)
 
     @property
     def takes_categories(self) -> bool:
@@ -91,21 +97,21 @@ class Cell(NamedTuple):
     def stages(self) -> list[tuple[Any, ...]]:
         """A key for each stage of preparation. Cells that agree up to a stage share its result.
 
-        The first stage draws the noise and the holdout. Each preprocessor then has two: it is
-        fitted, and it is applied. So one fit of a cleaner can serve several fractions. A stage that
-        does not depend on the seed, or on k, has -1 in that place.
+        The first stage draws the noise, the holdout and the order. Each preprocessor then has two:
+        it is fitted, and it is applied. So one fit of a cleaner can serve several fractions. A
+        stage that does not depend on the seed, or on k, has -1 in that place.
         """
         setting, seed = self.setting, self.seed
         noise = (setting.noise.digest, setting.level) if setting.noise else ("", 0.0)
-        drawn = seed if setting.noise or setting.holdout else -1
         keys: list[tuple[Any, ...]] = [
             (
                 setting.threads,
                 setting.data,
                 *noise,
                 setting.holdout,
-                drawn,
+                setting.shuffle,
                 setting.takes_categories,
+                seed if setting.draws_rows else -1,
             )
         ]
         for step in setting.steps:

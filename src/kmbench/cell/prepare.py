@@ -1,8 +1,8 @@
-"""Prepare a cell's rows: add noise, withhold rows, and apply each preprocessor in turn."""
+"""Prepare a cell's rows: add noise, withhold and shuffle rows, and apply each preprocessor."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Prepared:
     X: Any
     """What the method is given."""
     rows: np.ndarray
-    """The numbers of those rows, ascending."""
+    """The numbers of those rows. They ascend, unless the study shuffles them."""
     n_original: int
     offered: np.ndarray
     """The numbers of the rows before any cleaner."""
@@ -47,6 +47,11 @@ class Prepared:
     """The columns of `X` that hold codes. Only a plugin that takes categories meets any."""
     mixed: bool = False
     """Whether any column was used as categories, so that the SSE has no meaning."""
+
+    @cached_property
+    def untouched(self) -> bool:
+        """Whether `X` holds all the original rows in their order, and no others."""
+        return np.array_equal(self.rows, np.arange(self.n_original))
 
     def offered_to(self, plugin: Component) -> "Prepared":
         """With the codes after the numbers, if this plugin takes categories."""
@@ -90,17 +95,17 @@ class Prepared:
         return indicators(X, self.categorical, (gamma / 2) ** 0.5) if self.categorical else X
 
     def _in_order(self) -> Any:
-        if self.aside_rows is None:
-            return self.X if len(self.rows) == self.n_original else self.X[: self.n_original]
-        order = np.argsort(np.concatenate([self.rows, self.aside_rows]))
-        return _stack(self.X, self.aside)[order[: self.n_original]]
+        X, rows = self.X, self.rows
+        if self.aside_rows is not None:
+            X, rows = _stack(X, self.aside), np.concatenate([rows, self.aside_rows])
+        return X if self.untouched else X[np.argsort(rows)[: self.n_original]]
 
 
 def prepare(cell: Cell, data: Dataset, bench: Bench) -> Prepared:
     """Each stage is computed once for all the cells that share it."""
     setting, stages = cell.setting, cell.stages
-    drawn = bool(setting.noise or setting.holdout)
-    prepared = bench.once(stages[:1], partial(_add_noise, cell, data, bench), share=drawn)
+    draw = partial(_draw_rows, cell, data, bench)
+    prepared = bench.once(stages[:1], draw, share=setting.draws_rows)
     for number, step in enumerate(setting.steps, 1):
         given = step, prepared, cell, bench
         fitted = bench.once(stages[: 2 * number], partial(_fit_step, *given), share=True)
@@ -117,7 +122,7 @@ def fit_preprocessor(model: Any, X: Any) -> Any:
     return model.transform(X) if transforms and not hasattr(model, "keep_") else None
 
 
-def _add_noise(cell: Cell, data: Dataset, bench: Bench) -> Prepared:
+def _draw_rows(cell: Cell, data: Dataset, bench: Bench) -> Prepared:
     setting, X, n, codes = cell.setting, data.X, data.X.shape[0], None
     if data.categories and setting.takes_categories:
         X, codes = data.numbers(), data.categories.codes
@@ -143,7 +148,12 @@ def _add_noise(cell: Cell, data: Dataset, bench: Bench) -> Prepared:
         noise[:n] = data.y < 0
     known = noise if noise[offered].any() else None
     prepared = Prepared(X, rows, n, rows[offered], known, codes=codes)
-    return prepared if offered.all() else prepared.keeping(offered)
+    if not offered.all():
+        prepared = prepared.keeping(offered)
+    if not setting.shuffle:
+        return prepared
+    order = np.random.default_rng(stream(cell.seed, "shuffle")).permutation(len(prepared.rows))
+    return replace(prepared, X=prepared.X[order], rows=prepared.rows[order])
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,11 +53,12 @@ def _label_every_row(
     nearest mean.
     """
     n, aside = prepared.n_original, prepared.aside_rows
+    if prepared.untouched and fit.labels.min() >= 0:
+        return fit.labels, None
+    labels, original = np.full(n, -1, np.int32), prepared.rows < n
+    labels[prepared.rows[original]] = fit.labels[original]
     if aside is None and fit.labels.min() >= 0:
-        return fit.labels[:n], None
-    labels = np.full(n, -1, np.int32)
-    original = prepared.rows[: np.searchsorted(prepared.rows, n)]
-    labels[original] = fit.labels[: len(original)]
+        return labels, None
     if aside is not None and split.withheld.any() and hasattr(fit.model, "predict"):
         withheld = split.withheld[aside]
         predicted = fit.model.predict(prepared.aside[withheld])
@@ -67,9 +68,9 @@ def _label_every_row(
         kept = (labels >= 0) | split.withheld
     if prepared.categorical:
         _place_by_categories(labels, prepared, fit)
-    for rows, X in ((original, prepared.X), (aside, prepared.aside)):
-        if rows is not None and len(lost := np.flatnonzero(labels[rows] < 0)):
-            labels[rows[lost]] = nearest_cluster(prepared.X, fit.labels, X[lost])
+    for rows, X in ((prepared.rows, prepared.X), (aside, prepared.aside)):
+        if rows is not None and (lost := np.isin(rows, np.flatnonzero(labels < 0))).any():
+            labels[rows[lost]] = nearest_cluster(prepared.X, fit.labels, X[np.flatnonzero(lost)])
     return labels, kept
 
 

@@ -41,6 +41,9 @@ def command(
     holdout: Annotated[
         str | None, _option("The share of rows withheld and scored.", "SHARE")
     ] = None,
+    shuffle: Annotated[
+        bool, _option("Give the rows in a random order for each seed.", None, "--shuffle")
+    ] = False,
     budget: Annotated[
         Several, _option("Equal time for all methods, such as 0.1,1 or 20x.", "SECONDS")
     ] = None,
@@ -111,6 +114,7 @@ def command(
         "init": init,
         "labelled": labelled,
         "holdout": holdout,
+        "shuffle": shuffle or None,
         "budget": budget,
         "metrics": metric,
         "reading": {key: value for key, value in reading.items() if value is not None} or None,

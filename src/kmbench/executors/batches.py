@@ -92,9 +92,10 @@ def batches(cells: Sequence[Cell], stored: Mapping[str, bytes], jobs: int) -> It
     Cells that share the first costly stage of preparation stay in one batch if they fit into one.
     Cells that differ only in their budgets always do.
     """
-    keyed = sorted(
-        ((race[0].stages, race[0].seed, race) for race in _races(cells)), key=itemgetter(0, 1)
-    )
+    # A short fit is slower after a program has run, or a large library. Ids are digests, so they
+    # put each seed's methods in another order, and no method always pays for that.
+    races = sorted(_races(cells), key=lambda race: (race[0].seed, race[0].id))
+    keyed = sorted(((race[0].stages, race) for race in races), key=itemgetter(0))
     measures_unit = jobs > 1 and any(cell.setting.yardstick for cell in cells)
     whole, left = Batch(cells, stored, shared=measures_unit), len(keyed)
     pending: list[list[Cell]] = []
@@ -107,7 +108,7 @@ def batches(cells: Sequence[Cell], stored: Mapping[str, bytes], jobs: int) -> It
 
     # The first stage costs nothing unless it draws from the seed, which it names last.
     for _, members in groupby(keyed, lambda each: each[0][: 1 if each[0][0][-1] >= 0 else 2]):
-        group = [race for _, _, race in members]
+        group = [race for _, race in members]
         ours, theirs = group[0][0].setting, (pending or group)[0][0].setting
         alike = (ours.data, ours.threads) == (theirs.data, theirs.threads)
         if pending and (len(pending) + len(group) > size() or not alike):

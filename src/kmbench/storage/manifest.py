@@ -42,6 +42,7 @@ class Part(Struct):
     peak_memory: bool
     reading: dict[str, Any]
     budget: list[float | str] | None = None
+    shuffle: bool = False
 
     def entries(self, field: str) -> list[Entry]:
         return [

@@ -23,7 +23,7 @@ FIELDS = {
 }
 """The field of a study that holds the entries of each role."""
 OPTIONS: tuple[str, ...] = ("k", "seeds", "labelled", "holdout", "threads", "budget")
-OPTIONS += ("repeats", "trace", "peak_memory")
+OPTIONS += ("shuffle", "repeats", "trace", "peak_memory")
 """The other fields that shape its cells."""
 _NAME = re.compile(r'[^\x00-\x1f/\\:*?"<>|@.][^\x00-\x1f/\\:*?"<>|@]{0,99}')
 _BUDGET = re.compile(r" *(\+?[\d.]+(?:e[-+]?\d+)?) *(ms|s|min|x|×|) *", re.IGNORECASE)
@@ -83,6 +83,8 @@ class Study:
         A seeding whose centres start every estimator that takes an array.
     labelled, holdout
         The share of labels revealed to methods, and of rows withheld from fitting.
+    shuffle
+        Give the rows in a random order for each seed, with any noise mixed in.
     threads
         For each cell. Like `init`, `labelled` and `holdout`, it is an axis when it is a list.
     budget
@@ -131,6 +133,7 @@ class Study:
     memory_limit: Any = None
     aside: bool = False
     budget: Any = None
+    shuffle: bool = False
     others: tuple["Study", ...] = ()
 
     def __post_init__(self) -> None:
@@ -155,6 +158,7 @@ class Study:
             "labelled": _shares("labelled", self.labelled),
             "holdout": _shares("holdout", self.holdout),
             "budget": None if self.budget is None else _budgets(self.budget),
+            "shuffle": bool(self.shuffle),
             "repeats": _whole("repeats", self.repeats, 1, 10_000),
             "jobs": None if self.jobs is None else _whole("jobs", self.jobs, 0, 4096),
             "reading": {key: value for key, value in self.reading.items() if value is not None},

@@ -107,7 +107,7 @@ class Grid:
         for role, key in sorted(swept, key=lambda each: order.index(each[0])):
             # A name that two roles sweep, or that a column has already, gains its role.
             shared = any(other != role and name == key for other, name in swept)
-            taken = key in (*COLUMNS, "labelled", "holdout")
+            taken = key in (*COLUMNS, "labelled", "holdout", "shuffle")
             taken |= bool(self.budgets) and key in ("budget", *BUDGETED)
             taken |= key == "init" and any(chosen["seeding"] for _, chosen in self.parts)
             axes[role, key] = f"{role}_{key}" if shared or taken else key
@@ -118,6 +118,8 @@ class Grid:
             ]
             if len({each for several in values for each in several or [None]}) > 1:
                 axes["study", key] = key
+        if len({part.shuffle for part, _ in self.parts}) > 1:
+            axes["study", "shuffle"] = "shuffle"
         return axes | ({("study", "budget"): "budget"} if self.budgets else {})
 
     def blocks(self, described: Description) -> list[Block]:
@@ -132,7 +134,7 @@ class Grid:
                     described.harness,
                     setting.data,
                     [each and each.digest for each in plugins],
-                    (setting.level, setting.k, setting.labelled, setting.holdout),
+                    (setting.level, setting.k, setting.labelled, setting.holdout, setting.shuffle),
                     setting.threads if ("study", "threads") in self.axes else None,
                     _budget_identity(setting),
                 )
@@ -182,6 +184,7 @@ class Grid:
                     init=next(iter(of(start)), None),
                     labelled=labelled,
                     holdout=holdout,
+                    shuffle=part.shuffle,
                     metrics=of(*chosen["metric"]),
                     threads=threads,
                     repeats=part.repeats,
@@ -232,7 +235,8 @@ def _budget_identity(setting: Setting) -> object:
 
 def _with_yardstick(setting: Setting, kmeans: Component, k: int) -> Setting:
     """The yardstick has no preprocessors, so that all pipelines on one problem get equal time."""
-    same = {key: getattr(setting, key) for key in ("noise", "level", "holdout", "threads")}
+    keys = "noise", "level", "holdout", "shuffle", "threads"
+    same = {key: getattr(setting, key) for key in keys}
     return replace(setting, yardstick=Setting(setting.data, kmeans, k, repeats=1, **same))
 
 

@@ -57,6 +57,8 @@ def submission(folder: Path, say: Callable[[str], None]) -> Submission:
         raise InputError(f"{folder} has no labels ({FITS}). Export it on the machine that ran it.")
     if any(part.labelled or part.holdout for part in results.about.study):
         raise InputError(f"{folder} revealed labels or withheld rows, which no suite does.")
+    if not all(part.shuffle for part in results.about.study):
+        raise InputError(f"{folder} did not shuffle the rows, which every suite does.")
     say(f"Scoring the labels of {entry.method} on {suite.title}.")
     tracks = {
         track: _rescored(results, suite, track, entrants)

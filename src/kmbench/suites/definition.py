@@ -9,6 +9,8 @@ YARDSTICK = "kmeans"
 """The method that every track includes. Times are given as multiples of its time."""
 USUAL = YARDSTICK, "sklearn-default"
 """What a reader would use if no new method existed."""
+NOISE_LEVEL = 0.1
+"""The rows that the noise track adds, and that each cleaner removes, as a share."""
 TEXT, MIXED = "text", "mixed tables"
 CLEAN, SHUFFLED = "no noise", "shuffled documents"
 OVERALL, REAL = "overall", "real data"
@@ -33,6 +35,8 @@ class Problem:
     """None stands for the number of classes."""
     steps: str = "none"
     noise: str = "0"
+    repeats: int = 1
+    """How often each fit is timed."""
 
     @property
     def name(self) -> str:
@@ -79,8 +83,6 @@ class Suite:
     budgets: tuple[float, ...]
     """The seconds granted on the optimum track. The last one decides the ranking."""
     timeout: float
-    repeats: int = 1
-    """How often each fit of the speed track is timed."""
 
     @property
     def title(self) -> str:

@@ -3,19 +3,22 @@
 from dataclasses import replace
 
 from kmbench.errors import InputError, unknown
-from kmbench.suites.definition import CLEAN, MIXED, SHUFFLED, TEXT, Problem, Suite
+from kmbench.suites.definition import CLEAN, MIXED, NOISE_LEVEL, SHUFFLED, TEXT, Problem, Suite
 
 ROUND, SHAPES, TABLES = "round clusters", "other synthetic", "tables"
 IMAGES, SPEECH, GENES, EMBEDDINGS, PLANE = "images", "speech", "genes", "embeddings", "plane points"
 
 _STEPS = {TABLES: "zscore", MIXED: "zscore+one-hot", TEXT: "tfidf"}
 """The preprocessing that each kind gets where classes are sought. The others stay raw."""
+_LEVEL = f"level={NOISE_LEVEL}"
 _NOISE = {
     CLEAN: "0",
-    "uniform noise": "uniform[level=0.1]",
-    "far outliers": "outliers[level=0.1]",
-    "clumps": "clumps[level=0.1]",
+    "uniform noise": f"uniform[{_LEVEL}]",
+    "far outliers": f"outliers[{_LEVEL}]",
+    # A clump has more rows than a cleaner counts neighbours, so it looks like a small cluster.
+    "clumps": f"clumps[{_LEVEL},size=25]",
 }
+_STANDARDISED = "kmbench.algorithms.noise.standardised:standardised"
 _MOST_ROWS = "sample=5000"
 
 # Names that a slash joins are near-copies, or were cut from one collection.
@@ -54,12 +57,23 @@ def _scaled(problem: Problem) -> Problem:
 
 
 def _noisy(problems: list[Problem]) -> tuple[Problem, ...]:
-    shuffled = {SHUFFLED: "shuffled-documents[level=0.1]"}
+    shuffled = {SHUFFLED: f"shuffled-documents[{_LEVEL}]"}
     return tuple(
-        replace(each, kind=kind, noise=noise)
+        _with_noise(each, kind, noise)
         for each in problems
         for kind, noise in (shuffled if each.kind == TEXT else _NOISE).items()
     )
+
+
+def _with_noise(problem: Problem, kind: str, noise: str) -> Problem:
+    if problem.kind == TABLES and kind != CLEAN:
+        problem, noise = replace(problem, steps="none"), f"{_STANDARDISED}[{_LEVEL},model={noise}]"
+    return replace(problem, kind=kind, noise=noise)
+
+
+def _brief(problem: Problem) -> Problem:
+    """A fit takes about a millisecond, so one timing would show how warm the caches are."""
+    return replace(problem, repeats=5)
 
 
 def _standard() -> Suite:
@@ -79,16 +93,16 @@ def _standard() -> Suite:
         for name, k in sets.items()
     )
     speed = (
-        _alone("iris", TABLES),
-        _alone("spambase", TABLES),
+        _brief(_alone("iris", TABLES)),
+        _brief(_alone("spambase", TABLES)),
         _alone("letter", TABLES),
-        _alone("s1", ROUND),
+        _brief(_alone("s1", ROUND)),
         _alone("birch1", ROUND),
-        _alone("digits", IMAGES),
+        _brief(_alone("digits", IMAGES)),
         _alone("pixels", IMAGES, "sample=50000", k=100),
         _alone("patches", IMAGES, "image=flower,dtype=float32", k=100),
         _alone("isolet", SPEECH),
-        _alone("lymphoma", GENES),
+        _brief(_alone("lymphoma", GENES)),
         _alone("tokens-minilm", EMBEDDINGS, "sample=10000", k=100),
         _alone("tokens-t5", EMBEDDINGS, "sample=5000", k=100),
         _alone("re0", TEXT),
@@ -97,7 +111,7 @@ def _standard() -> Suite:
     )
     noisy = [p for p in classes if p.dataset == p.family and p.kind in (ROUND, TABLES, TEXT)]
     tracks = {"optimum": optimum, "classes": tuple(classes), "speed": speed, "noise": _noisy(noisy)}
-    return Suite("standard", 1, tracks, seeds=20, budgets=(0.01, 0.03, 0.1, 0.3, 1), timeout=10)
+    return Suite("standard", 1, tracks, seeds=20, budgets=(0.01, 0.03, 0.1, 0.3, 1), timeout=30)
 
 
 def _quick() -> Suite:
@@ -117,10 +131,10 @@ def _quick() -> Suite:
     ]
     optimum = (*(replace(each, k=10) for each in labelled[:2]), *photos)
     optimum += tuple(replace(each, k=25) for each in labelled[2:6])
-    classes = [_scaled(each) for each in labelled]
-    tracks = {"optimum": optimum, "classes": tuple(classes), "speed": (*labelled, *photos)}
+    classes, speed = [*map(_scaled, labelled)], (*map(_brief, labelled + photos),)
+    tracks = {"optimum": optimum, "classes": tuple(classes), "speed": speed}
     tracks["noise"] = _noisy(classes)
-    return Suite("quick", 1, tracks, seeds=5, budgets=(0.01, 0.03, 0.1), timeout=10, repeats=3)
+    return Suite("quick", 1, tracks, seeds=5, budgets=(0.01, 0.03, 0.1), timeout=10)
 
 
 def _large() -> Suite:

@@ -73,8 +73,9 @@ def _grids(
                 algorithms={e.algorithm if e.cleaner else e.name: e.algorithm for e in group},
                 k=problem.k,
                 seeds=count,
+                shuffle=True,
                 init="random" if track == "speed" else None,
-                repeats=suite.repeats if track == "speed" else 1,
+                repeats=problem.repeats,
                 budget=suite.budgets if track == "optimum" else None,
             )
 

@@ -56,14 +56,10 @@ def _excess(runs: pd.DataFrame) -> pd.Series:
 
 
 def _slowness(runs: pd.DataFrame) -> pd.Series:
-    """The median ratio of times over the runs that reach the answer, divided by their share.
-
-    A run that was stopped counts as if it had been about to reach it.
-    """
+    """The median ratio of times over the runs that reach the answer, divided by their share."""
     lloyd = runs[runs["method"] == YARDSTICK].set_index(["problem", "seed"])["time_s"]
     ratios = runs["time_s"] / runs.join(lloyd.rename("unit"), on=["problem", "seed"])["unit"]
-    counted = reached(runs) | (runs["status"] == "timeout")
-    groups = ratios.astype(float).where(counted).groupby([runs[key] for key in KEYS])
+    groups = ratios.astype(float).where(reached(runs)).groupby([runs[key] for key in KEYS])
     expected = groups.median() * groups.size() / groups.count()
     return np.log(expected.fillna(WORST_TIME).clip(upper=WORST_TIME))
 
@@ -132,7 +128,7 @@ TRACKS = {
             "that Lloyd's algorithm ends with from them, within twice that SSE's spread over the "
             "seeds (from 0.1% to 3%). The score is the median time of such runs relative to "
             "kmbench's kmeans, divided by their share, and at most 100. A run that was stopped "
-            "counts at the time limit. Scores are averaged geometrically.",
+            "has not reached it. Scores are averaged geometrically.",
             _scale("time", "low", "ratios", 0.1),
             _slowness,
             lambda value: f"{digits.number(float(np.exp(value)), 3)}×",

@@ -70,7 +70,7 @@ def protocol(study: Results, placings: list[Placing]) -> str:
         f"We measured {name} with kmbench {about.packages['kmbench']} on its frozen suite "
         f"{suite.title}. Each fit had one thread and {limit}{other}, and {about.jobs} ran at once "
         f"on this machine: {about.machine}. A method that passed the limit on the first seed "
-        "failed that problem's other seeds too."
+        "failed that problem's other seeds too. Each seed shuffled the rows."
     ]
     for each in placings:
         track, standing = each.scores.track, each.standing

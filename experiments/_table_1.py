@@ -55,7 +55,7 @@ def table_1(general: list[str], wide: list[str]) -> list[Claim]:
             1,
             "Abbas: how k-means, hierarchical clustering, SOM and EM compare depends on the data.",
             sanity=True,
-            where={"dataset": general},
+            where={"dataset": general, "algorithm": ABBAS_FOUR},
             test=compared(
                 ABBAS_FOUR,
                 lambda errors: bool(errors.sub(errors.min(axis=1), axis=0).max().min() > 1),
@@ -66,7 +66,7 @@ def table_1(general: list[str], wide: list[str]) -> list[Claim]:
             2,
             "Verma et al.: six methods of several families perform differently.",
             sanity=True,
-            where={"dataset": general},
+            where={"dataset": general, "algorithm": VERMA_SIX},
             test=compared(
                 VERMA_SIX,
                 lambda errors: bool(errors.mean().max() - errors.mean().min() > 5),

@@ -187,7 +187,7 @@ claims = [
             "the addendum on Hartigan-Wong",
             f"The mean SSE of {what}.",
             id=f"fritzke-{name}",
-            published="see the table breathing",
+            published="as in the table breathing of this study's report",
             where=BREATHING | {"dataset": [name for name, _ in FRITZKE_TABLE]},
             each=["dataset", "k"],
             test=as_published(RIVALS[at]),

@@ -2,7 +2,7 @@
 
 from kmbench import Study
 from kmbench.algorithms.other_families import KOYUTURK
-from kmbench.claims import Claim, all_of, within
+from kmbench.claims import Claim, Outcome, Test, all_of, within
 from kmbench.experiments._rules import RULES
 from kmbench.reports import Curves, Metric, Table, per_row
 
@@ -18,7 +18,19 @@ quick = study.replace(datasets="patterns", seeds=1)
 SIZE = Metric("ones_kept", "ones kept (%)", digits=3)
 PRECISION = Metric("rule_precision", "rule precision (%)", digits=3)
 RECALL = Metric("rule_recall", "rule recall (%)", digits=3)
-KEEPS_RULES = all_of(within(PRECISION, low=90), within(RECALL, low=90), within(SIZE, high=50))
+
+
+def _named(name: str, test: Test) -> Test:
+    return lambda view: (found := Outcome(*test(view)))._replace(
+        measured=f"{name} {found.measured}"
+    )
+
+
+KEEPS_RULES = all_of(
+    _named("precision", within(PRECISION, low=90)),
+    _named("recall", within(RECALL, low=90)),
+    _named("size", within(SIZE, high=50)),
+)
 
 tables = [
     Table(

@@ -1,4 +1,5 @@
 import json
+import time
 
 import numpy as np
 import pytest
@@ -107,3 +108,17 @@ def test_a_cell_that_is_asked_for_twice_is_not_called_reused(project):
 def test_unlabelled_data_needs_k(project):
     with pytest.raises(kb.InputError, match="Give k"):
         project.run(datasets=np.eye(5))
+
+
+class Clocked:
+    def __init__(self, tag=0):
+        self.tag = tag
+
+    def fit(self, X):
+        self.labels_, self.objective_ = np.zeros(len(X), int), time.monotonic()
+        return self
+
+
+def test_no_method_always_runs_first(project):
+    runs = project.run(algorithms=kb.grid(Clocked(), tag=[0, 1, 2]), seeds=30, jobs=1).runs
+    assert runs.loc[runs.groupby("seed")["objective"].idxmin(), "tag"].nunique() == 3

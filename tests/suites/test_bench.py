@@ -16,6 +16,7 @@ import kmbench as kb
 from kmbench.cli import app
 from kmbench.suites import bundles, problems
 from kmbench.suites.definition import Entrant
+from kmbench.suites.entrants import authors
 from kmbench.suites.running import run_suite
 
 METHODS = """
@@ -37,6 +38,27 @@ class Vandal(Slices):
     def fit(self, X, y=None):
         X[:] = 0
         return super().fit(X)
+
+class Misnamed(Slices):
+    def __init__(self, n_clusters=8, seed=0):
+        self.n_clusters, self.seed = n_clusters, seed
+
+class Untold(Slices):
+    n_clusters = property(lambda self: self.k)
+
+    def __init__(self, k=3):
+        self.k = k
+
+class Choosing(Untold):
+    chooses_k = True
+
+class Timid:
+    def __init__(self, fraction=0.05, spare=0):
+        self.fraction, self.spare = fraction, spare
+
+    def fit(self, X, y=None):
+        self.keep_ = np.arange(len(X)) >= self.fraction * len(X)
+        return self
 
 class Sleepy(Slices):
     def fit(self, X, y=None):
@@ -114,6 +136,25 @@ def test_a_method_that_breaks_a_rule_is_not_run(tmp_path):
 def test_bad_input_is_named(tmp_path, arguments, message):
     error = bench(tmp_path, *arguments).exception
     assert isinstance(error, kb.InputError) and message in str(error)
+
+
+def test_a_parameter_that_the_suite_could_not_set_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "my.py").write_text(METHODS)
+    monkeypatch.chdir(tmp_path)
+    for name, usual in (("Misnamed", "random_state"), ("Untold", "n_clusters")):
+        with pytest.raises(kb.InputError, match=f"Rename that parameter to {usual}"):
+            authors(f"my.py:{name}", "algorithm", None, False)
+    assert authors("my.py:Choosing", "algorithm", None, False).chooses_k
+
+
+@pytest.mark.parametrize(
+    ("given", "share"), [("", 0.1), ("[spare=1]", 0.1), ("[fraction=0.2]", 0.2)]
+)
+def test_a_cleaner_removes_as_much_as_its_rivals_unless_told(tmp_path, monkeypatch, given, share):
+    (tmp_path / "my.py").write_text(METHODS)
+    monkeypatch.chdir(tmp_path)
+    entrant = authors(f"my.py:Timid{given}", "cleaner", None, False)
+    assert kb.preprocessor(entrant.cleaner).fraction == share
 
 
 def test_a_method_that_times_out_is_spared_that_problems_other_seeds(tmp_path, suite):

@@ -13,7 +13,7 @@ from kmbench.suites.running import cells_of, run_suite, scores_of
 from kmbench.suites.scores import stored
 from kmbench.suites.tracks import TRACKS
 
-DIGESTS = {"quick-1": "44bc0fa99ba2", "standard-1": "919e1f54b19c", "large-1": "50ffeaca05ea"}
+DIGESTS = {"quick-1": "c0f4d1f639af", "standard-1": "7923a7267ec9", "large-1": "1ca7c6e6a9cb"}
 
 
 @pytest.mark.parametrize("suite", SUITES.values(), ids=list(SUITES))
@@ -30,6 +30,11 @@ def test_every_run_is_stored_once(suite, track):
     counts = scores.runs.groupby(["method", "problem"]).size()
     assert set(counts.index) == wanted and set(counts) == {suite.seeds * budgets}
     assert scores.origin.timeout == suite.timeout
+
+
+def test_far_outliers_leave_the_units_of_a_table_alone():
+    runs = stored(SUITES["quick"], "noise").values.loc["knn"]
+    assert runs["wine with far outliers"] > runs["wine"] - 0.05 > 0.8
 
 
 def test_the_standard_suite_is_broad():

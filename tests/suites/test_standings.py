@@ -60,6 +60,15 @@ def test_a_quick_wrong_answer_does_not_win_the_speed_track():
     )
 
 
+def test_an_interval_stays_within_the_possible_scores():
+    methods = {
+        "kmeans": lambda at, seed: {"sse": 10.0**at},
+        "erratic": lambda at, seed: {"sse": 10.0},
+    }
+    row = table("optimum", methods, families="ab").loc["erratic"]
+    assert np.exp([row["low"], row["score"], row["high"]]) == pytest.approx([1, 2**0.5, 2])
+
+
 def test_places_are_open_only_between_methods_that_cannot_be_told_apart():
     def around(level, wobble):
         return lambda at, seed: {"ari": level + at / 50 + wobble * (-1) ** at}

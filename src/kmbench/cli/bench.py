@@ -58,6 +58,7 @@ def command(
         print(json.dumps(writing.summary(placings), indent=1))
     else:
         print(f"\nTables, figures and the protocol: {study.path}")
+        print(f"To share the run: kmbench export {study.name} bundle")
     if study.failed:
         say(f"{study.failed:,} runs failed and count as losses. runs.csv says why.")
 

@@ -24,6 +24,8 @@ _GOALS = {
 }
 _FEWEST = 5
 """A kind of data with fewer families than this gets no advice of its own."""
+_ENOUGH = 12
+"""With fewer families, even a win on each is no proof among fifty rivals."""
 
 
 class Advice(NamedTuple):
@@ -50,13 +52,14 @@ def _pick(standing: Standing) -> tuple[str, str]:
     sets = counted(standing.by_family.shape[1], "data set")
     if len(better):
         best = next(better.itertuples())
-        why = f"It beats {YARDSTICK} on {sets}: {_change(standing, best)}."
+        why = f"On average over {sets} it beats {YARDSTICK}: {_change(standing, best)}."
         close = table[(table["first"] == 1) & (table.index != best.Index)].index
         if len(close):
             more = f" and {len(close) - 2} more" * (len(close) > 2)
             why += f" {', '.join(close[:2])}{more} could be first too."
         return best.Index, why
-    why = f"No method is shown to beat it on {sets}."
+    few = ", which are too few to show most gains" * (standing.by_family.shape[1] < _ENOUGH)
+    why = f"No method is shown to beat it on {sets}{few}."
     if leader.Index != YARDSTICK:
         why += f" {leader.Index} leads, which may be luck: {_change(standing, leader)}."
     return YARDSTICK, why

@@ -14,13 +14,13 @@ from kmbench.suites.standings import Standing, standings
 from kmbench.suites.tracks import KEYS
 
 
-def ranking(standing: Standing, name: str) -> Sheet:
+def ranking(contents: Contents, standing: Standing, name: str) -> Sheet:
     """The usual ranking, with a link from each method to its page."""
     sheet = tables.ranking(standing, name)
-    rows = [
-        [cell._replace(link=method_page(method)), *rest]
-        for (cell, *rest), method in zip(sheet.rows, sheet.data["method"], strict=True)
-    ]
+    rows = []
+    for (cell, *rest), method in zip(sheet.rows, sheet.data["method"], strict=True):
+        text = cell.text + " (submitted)" * (method in contents.submitted)
+        rows.append([cell._replace(text=text, link=method_page(method)), *rest])
     return replace(sheet, rows=rows)
 
 
@@ -101,6 +101,7 @@ def of_dataset(contents: Contents, dataset: str) -> Iterator[Sheet]:
             notes = [
                 f"{facts.rows:,} rows, k = {facts.k}, and {scores.suite.seeds} seeds.",
                 f"The data are {problem.source}, with the preprocessing {problem.steps}.",
+                *[f"The noise is {problem.noise.rpartition(':')[2]}."] * (problem.noise != "0"),
                 "On one data set, a lead says little about any other.",
             ]
             if facts.best_sse:

@@ -20,7 +20,7 @@ from kmbench.reports.figures.canvas import Picture, load_matplotlib, save_figure
 from kmbench.reports.forking import side_by_side
 from kmbench.reports.page.templates import template
 from kmbench.suites import figures, tables
-from kmbench.suites.definition import USUAL
+from kmbench.suites.definition import REAL, USUAL
 from kmbench.suites.standings import standings
 
 RECORD = "files.txt"
@@ -92,13 +92,17 @@ def _pages(contents: Contents) -> Iterator[tuple[str, str, dict[str, Any]]]:
     specs = {(each.kind, each.name): each for each in catalogue("algorithm", "cleaner", "dataset")}
     yield "site.css", "site.css", {}
     yield "site.js", "site.js", {}
-    answers = {each.name: tables.answer(each.overall) for each in contents.contests}
+    answers = {
+        each.name: tables.answer(each.overall, each.boards.get(REAL)) for each in contents.contests
+    }
     goals = {goal: [*own] for goal, own in groupby(advice(contents.headline), lambda a: a.goal)}
     yield "index.html", "index.html", {"advice": goals, "answers": answers}
     for contest in contents.contests:
-        boards = [sheets.ranking(standing, board) for board, standing in contest.boards.items()]
+        boards = [
+            sheets.ranking(contents, standing, board) for board, standing in contest.boards.items()
+        ]
         elsewhere = [
-            sheets.ranking(standing, f"beside-{name}")
+            sheets.ranking(contents, standing, f"beside-{name}")
             for name, scores in contest.elsewhere.items()
             for standing in [*standings(scores).values()][:1]
         ]

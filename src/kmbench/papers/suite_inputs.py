@@ -53,7 +53,9 @@ def suite_definitions(project: Project, suite: Suite, folder: Path) -> Iterator[
     for name in named("km(?:figure|graphic)"):
         track, _, form = name.partition("-")
         draw = _one("figure", form, {"": figures.ranking, "against-time": figures.against_time})
-        item = Item(name, tables.caption(overall := boards(track)[OVERALL]))
+        overall = boards(track)[OVERALL]
+        timed = f"Quality against time on {tables.where(overall.scores)}"
+        item = Item(name, timed if form else tables.caption(overall))
         picture = save_figure(item, partial(draw, overall), folder / "figures")
         picture.png.unlink()
         yield f"figure/{suite.name}/{name}", layout.figure(picture, suite.name, name)
@@ -86,7 +88,7 @@ def _number(standing: Standing, what: str) -> str:
         "place": lambda: str(row.place),
         "places": lambda: tables.places(row.first, row.last),
         "score": lambda: track.text(row.score),
-        "median": lambda: track.text(standing.by_family.loc[method].median()),
+        "median": lambda: track.text(row.median),
         "interval": lambda: tables.interval(track, row.low, row.high),
         "gain": lambda: track.text(row.gain),
         "gain-interval": lambda: tables.interval(track, row.gain_low, row.gain_high),

@@ -3,13 +3,19 @@
 from dataclasses import replace
 from importlib.util import find_spec
 
-from kmbench.cell.component import Reference
+from kmbench.cell.component import Component, Reference
 from kmbench.errors import InputError
 from kmbench.plugins.build import resolve
 from kmbench.plugins.command_lines import NAME, short_name, words_of
 from kmbench.plugins.expression import expand, parse
 from kmbench.plugins.registry import catalogue
-from kmbench.suites.definition import YARDSTICK, Entrant
+from kmbench.plugins.targets import import_target
+from kmbench.suites.definition import NOISE_LEVEL, YARDSTICK, Entrant
+
+_OTHER_NAMES = {
+    "n_clusters": ("k", "K", "num_clusters", "n_centers", "n_centroids"),
+    "random_state": ("seed", "random_seed", "rng"),
+}
 
 
 def method(name: str, text: str = "", about: str = "") -> Entrant:
@@ -36,7 +42,7 @@ def authors(text: str, kind: str, name: str | None, sparse: bool) -> Entrant:
 
     name = name or _name(text, kind)
     if kind == "cleaner":
-        return replace(cleaner(name, text), sparse=sparse)
+        return replace(cleaner(name, _removing_a_tenth(text)), sparse=sparse)
     if kind == "seeding":
         about = f"{YARDSTICK}, started by {text}"
         return replace(method(name, f"{YARDSTICK}[init={text}]", about), sparse=sparse)
@@ -45,7 +51,35 @@ def authors(text: str, kind: str, name: str | None, sparse: bool) -> Entrant:
         raise InputError(component.unavailable)
     if component.classifier:
         raise InputError(f"{text} is a classifier, and the suites reveal no labels.")
+    _require_usual_names(text, component)
     return replace(method(name, text), sparse=sparse, chooses_k=component.chooses_k)
+
+
+def _removing_a_tenth(text: str) -> str:
+    """The stored cleaners remove as much as was added, so a new one does too, unless it is told."""
+    from kmbench.cell.inspecting import inspect_plugin
+
+    cleaner = inspect_plugin(Reference("preprocessor", text))
+    if "fraction" in cleaner.given or cleaner.params.get("fraction", NOISE_LEVEL) == NOISE_LEVEL:
+        return text
+    opened = f"{text.strip()[:-1]}," if cleaner.given else f"{parse(text).name}["
+    return f"{opened}fraction={NOISE_LEVEL}]"
+
+
+def _require_usual_names(text: str, method: Component) -> None:
+    """Under another name, k or the seed would stay fixed, and the place would be wrong."""
+    for usual, others in _OTHER_NAMES.items():
+        fixed = [name for name in others if method.params.get(name) is not None]
+        if fixed and usual not in method.takes and not (usual == "n_clusters" and _chooses(method)):
+            unless = " If it chooses k itself, set chooses_k = True." * (usual == "n_clusters")
+            raise InputError(
+                f"{text} takes no {usual}, so its {fixed[0]} would be the same in every run. "
+                f"Rename that parameter to {usual}.{unless}"
+            )
+
+
+def _chooses(method: Component) -> bool:
+    return getattr(import_target(method.target), "chooses_k", False) is True
 
 
 def require_single(text: str) -> None:

@@ -56,7 +56,7 @@ def against_time(standing: Standing, marked: Collection[str] = ()) -> tuple[Figu
     figure, (axes,) = canvas.panels(1, height=3.2, wide=True)
     for name, row in points.iterrows():
         colour = _MARKED if name in marked else _PLAIN if name in frontier.index else "0.55"
-        axes.plot(row["slowness"], row["quality"], "o", color=colour)
+        axes.plot(row["slowness"], row["quality"], "o", color=colour, zorder=2 + (name in marked))
     axes.step(frontier["slowness"], frontier["quality"], where="post", color=_PLAIN, linewidth=0.6)
     canvas.scale(axes, "x", True, "time relative to kmeans")
     canvas.scale(axes, "y", False, "runs that reach Lloyd's SSE (%)" if track.timed else "ARI")
@@ -70,7 +70,8 @@ def against_time(standing: Standing, marked: Collection[str] = ()) -> tuple[Figu
     name_points(axes, labels, essential=len(set(first)))
     return figure, [
         f"Means over {scope(standing)}. The line joins the methods that no other beats in both. "
-        "Times are geometric means of medians, on one thread, and include any preprocessing."
+        "Times are geometric means of medians, on one thread, and include any preprocessing. "
+        "Where points crowd, some have no name."
     ]
 
 

@@ -51,6 +51,7 @@ class Standing:
         """A row for each method, best first.
 
         ``score``, ``low`` and ``high`` are the mean over the families and its 95% interval.
+        ``median`` shows whether a few families decide that mean.
         ``gain``, ``gain_low`` and ``gain_high`` are the same for its difference from ``kmeans``.
         ``first`` and ``last`` are the best and worst places that the paired comparisons leave
         open. ``verdict`` is against the leader, and ``against_kmeans`` against ``kmeans``. Those
@@ -64,6 +65,7 @@ class Standing:
         order = sorted(merits.index, key=lambda name: (-merits[name], name != YARDSTICK, name))
         values, count = self.by_family.loc[order].to_numpy(), len(order)
         low, high = intervals.bounds(values, np.ones_like(values))
+        (least, most), means = self.scores.track.limits, values.mean(axis=1)
         differences = values - self.by_family.reindex([YARDSTICK]).to_numpy()
         gain = scale.over_datasets(differences)
         strict = scale.over_datasets(differences, max(1, count - 1))
@@ -76,12 +78,14 @@ class Standing:
                 "place": merits.rank(method="min", ascending=False).astype(int),
                 "first": 1 + np.bincount(behind[shown], minlength=count),
                 "last": count - np.bincount(ahead[shown], minlength=count),
-                "score": values.mean(axis=1),
-                "low": low,
-                "high": high,
+                "score": means,
+                # A new method may end below the best known SSE.
+                "low": np.where(means < least, low, np.maximum(low, least)),
+                "high": np.minimum(high, most),
+                "median": np.median(values, axis=1),
                 "gain": gain.effect,
-                "gain_low": gain.low,
-                "gain_high": gain.high,
+                "gain_low": np.maximum(gain.low, least - most),
+                "gain_high": np.minimum(gain.high, most - least),
                 "verdict": [LEADS, *verdicts],
                 "against_kmeans": scale.verdicts(strict),
                 "slowness": self._slowness(),

@@ -31,6 +31,7 @@ def ranking(standing: Standing, name: str, only: Collection[str] | None = None) 
         Heading("could be", numeric=True),
         Heading(track.measure, numeric=True),
         Heading("95% interval" if track.timed else "gain over kmeans", numeric=True),
+        *[Heading("median", numeric=True)] * track.timed,
         Heading("vs. the leader"),
         Heading(extra[1], numeric=True),
         Heading("failed", numeric=True),
@@ -42,6 +43,7 @@ def ranking(standing: Standing, name: str, only: Collection[str] | None = None) 
             Cell(places(row.first, row.last), row.first),
             Cell(track.text(row.score), row.score, bold=row.place == 1),
             Cell(interval(track, row.low, row.high), row.low) if track.timed else _gain(track, row),
+            *[Cell(track.text(row.median), row.median)] * track.timed,
             Cell(row.verdict),
             Cell((share if track.timed else times)(value := getattr(row, extra[0])), value),
             Cell(share(row.failed), row.failed),
@@ -61,7 +63,7 @@ def ranking(standing: Standing, name: str, only: Collection[str] | None = None) 
     ]
     data = table.drop(columns="slowness" if track.timed else "reached")
     data = data.assign(
-        **track.plain(data[["score", "low", "high", "gain", "gain_low", "gain_high"]])
+        **track.plain(data[["score", "low", "high", "median", "gain", "gain_low", "gain_high"]])
     )
     return Sheet(name, caption(standing), header, rows, data.reset_index(), notes)
 
@@ -69,7 +71,7 @@ def ranking(standing: Standing, name: str, only: Collection[str] | None = None) 
 def by_board(boards: Mapping[str, Standing], methods: list[str], name: str) -> Sheet:
     """These methods' scores and places on each board of one track."""
     scores = next(iter(boards.values())).scores
-    header = [Heading("data"), Heading("sets", numeric=True)]
+    header = [Heading("data"), Heading("families", numeric=True)]
     header += [*(Heading(each, numeric=True) for each in methods), Heading("leader")]
     rows, data = [], []
     for board, standing in boards.items():
@@ -92,11 +94,11 @@ def by_board(boards: Mapping[str, Standing], methods: list[str], name: str) -> S
         "Places are in parentheses. A dash marks data that the method does not take.",
         "With few data sets, a lead is easily chance.",
     ]
-    return Sheet(name, f"{title}, on {_where(scores)}", header, rows, pd.concat(data), notes)
+    return Sheet(name, f"{title}, on {where(scores)}", header, rows, pd.concat(data), notes)
 
 
-def answer(standing: Standing) -> str:
-    """Who leads, and how sure that is."""
+def answer(standing: Standing, real: Standing | None = None) -> str:
+    """Who leads, how sure that is, and whether the `real` data alone agree."""
     table, track = standing.table, standing.scores.track
     leaders, others = table[table["place"] == 1], table[table["place"] > 1]
     shared = f", level with {counted(len(leaders) - 1, 'other')}" * (len(leaders) > 1)
@@ -105,6 +107,8 @@ def answer(standing: Standing) -> str:
     sure = "Every other method is shown to be behind."
     if count := int((others["first"] == 1).sum()):
         sure = f"The lead is not certain: {counted(count, 'other method')} could be first."
+    if real and (place := real.table.at[table.index[0], "place"]) > 1:
+        sure += f" On the real data alone it takes place {place}, and {real.table.index[0]} leads."
     return (
         f"{table.index[0]} leads {len(table)} methods{shared}. Its {track.measure} is "
         f"{track.text(table['score'].iloc[0])}{against}. {sure}"
@@ -116,7 +120,7 @@ def caption(standing: Standing) -> str:
     board = f", on {standing.board}" * (standing.board != OVERALL)
     budget = standing.budget or scores.suite.budgets[-1]
     time = f", at {budget:g} s" * (scores.track.name == "optimum")
-    return f"The ranking on {_where(scores)}{board}{time}"
+    return f"The ranking on {where(scores)}{board}{time}"
 
 
 def scope(standing: Standing) -> str:
@@ -160,5 +164,5 @@ def _gain(track: Track, row: Any) -> Cell:
     )
 
 
-def _where(scores: Scores) -> str:
+def where(scores: Scores) -> str:
     return f"the {scores.track.name} track of {scores.suite.title}"

@@ -37,6 +37,8 @@ class Track:
     values: Callable[[pd.DataFrame], pd.Series]
     """From runs to one value for each method and problem. A ratio is given as its logarithm."""
     text: Callable[[float], str]
+    limits: tuple[float, float] = (-0.5, 1)
+    """The values that a score can take. An interval from a few data sets may pass them."""
     timed: bool = False
     """Its scores depend on the machine, so only methods that ran side by side are compared."""
 
@@ -102,20 +104,23 @@ TRACKS = {
             "optimum",
             "Which method finds the lowest SSE in a given time?",
             "SSE above the best known",
-            "Every method had the same time, and was restarted if it ended early. The score is the "
-            "geometric mean of its SSE over the best known one. A run with no answer in time "
+            "Every method had the same time. One that takes a time limit could overrun it by a "
+            "tenth. Any other was restarted, and a fit that ended late did not count. The score is "
+            "the geometric mean of the SSE over the best known one. A run with no answer in time "
             "counts as twice the best known, and no run counts as more.",
             _scale("SSE", "low", "ratios", 0.001),
             _excess,
             _percent,
+            (0, np.log(WORST_SSE)),
             timed=True,
         ),
         Track(
             "classes",
             "Which method agrees best with the known classes?",
             "ARI",
-            "Each method ran at its default settings, and was told the number of classes unless it "
-            f"chooses k. The score is the mean adjusted Rand index (ARI). {_FAILED}",
+            "Tables were standardised, and the stored methods ran at their default settings. Each "
+            "method was told the number of classes unless it chooses k. The score is the mean "
+            f"adjusted Rand index (ARI). {_FAILED}",
             _ARI,
             _agreement,
             _fixed,
@@ -124,22 +129,25 @@ TRACKS = {
             "speed",
             "Which method gets to Lloyd's answer first?",
             "time relative to kmeans",
-            "Every method that takes a start got the same random rows. A run had to reach the SSE "
-            "that Lloyd's algorithm ends with from them, within twice that SSE's spread over the "
-            "seeds (from 0.1% to 3%). The score is the median time of such runs relative to "
-            "kmbench's kmeans, divided by their share, and at most 100. A run that was stopped "
-            "has not reached it. Scores are averaged geometrically.",
+            "Every method that leaves its start open got the same random rows. Any other chose its "
+            "own, and was timed with it. A run had to reach the SSE that Lloyd's algorithm ends "
+            "with from those rows, within twice that SSE's spread over the seeds (from 0.1% to "
+            "3%). A run that was stopped has not reached it. The score is the median time of the "
+            "runs that did, relative to kmbench's kmeans, divided by their share, and at most 100. "
+            "Scores are averaged geometrically.",
             _scale("time", "low", "ratios", 0.1),
             _slowness,
             lambda value: f"{digits.number(float(np.exp(value)), 3)}×",
+            (-np.inf, np.log(WORST_TIME)),
             timed=True,
         ),
         Track(
             "noise",
             "Which cleaner or robust method best recovers the classes from noisy data?",
             "ARI",
-            "A tenth as many noise rows were added. Each cleaner ran at its default settings "
-            "before kmeans, and each method ran without a cleaner. The score is the mean adjusted "
+            "Tables were standardised, and then a tenth as many noise rows were added. Each stored "
+            "cleaner removed a tenth of the rows before kmeans, and each method ran without a "
+            "cleaner. The score is the mean adjusted "
             f"Rand index (ARI) of all the original rows, removed or not. {_FAILED}",
             _ARI,
             _agreement,

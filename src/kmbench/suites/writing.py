@@ -90,10 +90,11 @@ def protocol(study: Results, placings: list[Placing]) -> str:
     if missed := [track for track in suite.tracks if track not in ran]:
         said.append(f"This run leaves out these tracks: {', '.join(missed)}.")
     said.append(
-        "Near-copies of a data set count as one. A verdict comes from a paired 95% interval over "
-        "the data sets, with Bonferroni's correction for the rivals. It is better or worse if the "
-        "interval excludes zero and the effect exceeds the margin, equivalent if the interval "
-        "lies within the margin, and inconclusive otherwise."
+        "The best rivals were picked on the same data. Near-copies of a data set count as one. A "
+        "verdict comes from a paired 95% interval over the data sets, with Bonferroni's "
+        "correction for the rivals. It is better or worse if the interval excludes zero and the "
+        "effect exceeds the margin, equivalent if the interval lies within the margin, and "
+        "inconclusive otherwise."
     )
     return " ".join(said)
 

@@ -17,11 +17,13 @@ def name_points(
 ) -> None:
     """Put each name in the nearest free place, or nowhere. The figure must be laid out already.
 
-    Only the first `essential` names may stand away from their points, at the end of a line.
+    Only the first `essential` names may stand away from their points, at the end of a line. A name
+    without a line is nearer to its own point than to any other.
     """
     from matplotlib.transforms import Bbox
 
-    pixels = axes.figure.dpi / 72
+    pixels, named = axes.figure.dpi / 72, list(named)
+    points = axes.transData.transform(np.reshape([each[1:] for each in named], (-1, 2)))
     taken = []
     for line in axes.lines:
         corners = axes.transData.transform(line.get_path().vertices)
@@ -29,13 +31,14 @@ def name_points(
         taken += [Bbox(np.sort(ends, axis=0)).padded(pixels) for ends in pairwise(corners)]
     for at, (name, x, y) in enumerate(named):
         text = axes.annotate(name, (x, y), (0, 0), textcoords="offset pixels", size=7)
-        size, point = text.get_window_extent().size, axes.transData.transform((x, y))
+        size, point = text.get_window_extent().size, points[at]
         text.remove()
         for gap, centre in _places(size / pixels, _GAPS if at < essential else _GAPS[:1]):
             box = Bbox.from_bounds(*(point + centre * pixels - size / 2), *size)
-            if all(axes.bbox.contains(*each) for each in box.corners()) and not box.count_overlaps(
-                taken
-            ):
+            away = np.hypot(*(points - points.clip(box.min, box.max)).T)
+            clear = gap > _GAPS[0] or away[at] <= away.min() + pixels / 2
+            inside = all(axes.bbox.contains(*each) for each in box.corners())
+            if clear and inside and not box.count_overlaps(taken):
                 taken.append(box.padded(pixels))
                 leader = {"arrowstyle": "-", "color": "0.4", "linewidth": 0.4, "shrinkA": 0}
                 axes.annotate(

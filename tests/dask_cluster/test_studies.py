@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from edits import EDITS
 from edits import method as write_method
+from waiting import alive, until
 
 import kmbench as kb
 
 pytest.importorskip("distributed")
-from dask_processes import until
 
 METHOD = """
 import os, time
@@ -164,8 +165,6 @@ def test_timeouts_and_crashes_are_rows(cluster):
 
 
 def test_a_command_gets_its_scripts_and_is_killed_at_a_timeout(cluster):
-    import psutil
-
     Path("outer.sh").write_text('case "$0 $PWD" in *dask*) . "./inner.sh";; esac')
     Path("inner.sh").write_text("""awk -F, '{ print ($3 > 3) }' "$1" > "$2" """)
     Path("hang.sh").write_text('sleep 600 & echo $! "$1" > "$2"; wait')
@@ -177,14 +176,12 @@ def test_a_command_gets_its_scripts_and_is_killed_at_a_timeout(cluster):
     assert list(rows["status"]) == ["ok", "timeout"], list(rows["message"])
     assert rows["k_found"][0] == 2
     pid, labels = Path("note").read_text().split(maxsplit=1)
-    until(lambda: not psutil.pid_exists(int(pid)) or psutil.Process(int(pid)).status() == "zombie")
+    until(lambda: not alive(int(pid)))
     assert not Path(labels).parents[1].exists()
     assert not kb.run(kb.Study("s", "iris", methods[:1], seeds=1, jobs=1), dry_run=True).todo
 
 
 def test_a_killed_client_frees_its_worker_and_resumes(cluster):
-    import psutil
-
     client, method, waiting = gated(cluster)
     until(lambda: any(file.stat().st_size for file in Path("results/s").rglob("*journal*")))
     client.kill()
@@ -212,13 +209,11 @@ def test_a_worker_with_another_version_is_refused(cluster):
 
 
 def test_a_lost_worker_loses_no_cell(cluster):
-    import psutil
-
     workers = set(cluster.client.run(os.getpid).values())
     client, _, waiting = gated(cluster)
     (busy,) = workers & {parent.pid for parent in psutil.Process(waiting).parents()}
     os.kill(busy, signal.SIGKILL)
-    until(lambda: not psutil.pid_exists(waiting) or psutil.Process(waiting).status() == "zombie")
+    until(lambda: not alive(waiting))
     Path("open").touch()
     assert client.wait(90) == 0
     assert list(kb.load("s").runs["status"]) == ["ok"] * 3

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from waiting import alive, until
 
 import kmbench as kb
 from kmbench.cell.record import Record
@@ -21,20 +22,6 @@ COMMAND += ["--data", "iris", "--algorithm", "my.py:Mine"]
 
 def logged():
     return Path("fits.log").read_text().splitlines() if Path("fits.log").exists() else []
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_killed_at_random_moments_it_refits_only_what_was_in_flight(project):
@@ -50,7 +37,7 @@ def test_killed_at_random_moments_it_refits_only_what_was_in_flight(project):
             # A shell's background job hands down an ignored Ctrl-C.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as run:
-            wait_for(lambda enough=enough: len(logged()) >= enough)
+            until(lambda enough=enough: len(logged()) >= enough)
             time.sleep(rng.random() / 50)
             run.send_signal(how)
             assert b"Traceback" not in run.stderr.read()
@@ -64,14 +51,14 @@ def test_killed_at_random_moments_it_refits_only_what_was_in_flight(project):
 def test_no_worker_outlives_its_parent_even_if_it_holds_the_gil(project):
     project.write("helper.py", "import os; open('fits.log', 'w').write('x'); COLUMN = 9**9**9")
     with subprocess.Popen([*COMMAND, "--seeds", "1"], stdout=subprocess.DEVNULL) as run:
-        wait_for(logged)
-        family = psutil.Process(run.pid).children(recursive=True)
+        until(logged)
+        family = {each.pid: each for each in psutil.Process(run.pid).children(recursive=True)}
         run.kill()
     try:
-        wait_for(lambda: not any(map(alive, family)))
+        until(lambda: not any(map(alive, family)))
     finally:
-        for process in filter(alive, family):
-            process.kill()
+        for pid in filter(alive, family):
+            family[pid].kill()
 
 
 def test_after_a_full_disk_two_runs_at_once_finish_the_job(project):
@@ -89,7 +76,7 @@ def test_after_a_full_disk_two_runs_at_once_finish_the_job(project):
     project.fits()
     journal = Frames(Path("results/s/.local/journal"))
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as other:
-        wait_for(logged)
+        until(logged)
         ours = project.run(seeds=60)
     assert other.returncode == 0 and ours.version == kb.load("s").version == 1
     assert 0 < len(journal.ids) == 60 - project.fits() == ours.runs.reused.sum()

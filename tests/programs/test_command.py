@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 from sklearn.base import clone
+from waiting import alive
 
 import kmbench as kb
 from kmbench.analysis.names import display
@@ -100,13 +100,6 @@ def kmbench(*words, **options):
 def survivors():
     pids = [int(pid) for pid in Path("pids.log").read_text().split()]
     assert len(pids) == 4
-
-    def alive(pid):
-        try:
-            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
     stop = time.monotonic() + 5
     while any(map(alive, pids)) and time.monotonic() < stop:
         time.sleep(0.02)

@@ -14,8 +14,9 @@ SUITE ?= quick
 demo: .venv/has-kmbench
 	$(KMBENCH) run iris --results build/demo
 
+# The tests start hundreds of interpreters, which must not each compile the package again.
 test: .venv/has-dev
-	"$(BIN)/pytest" --numprocesses logical --maxprocesses 4 --dist loadgroup
+	PYTHONDONTWRITEBYTECODE= "$(BIN)/pytest" --numprocesses logical --maxprocesses 4 --dist loadgroup
 
 # Without a GPU, Triton's interpreter runs the same kernels on the CPU.
 test-cuda: .venv/has-dev .venv/has-cuda

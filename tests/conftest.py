@@ -3,7 +3,12 @@ import pytest
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep each file on one worker. The contracts share one, or two would compile every kernel."""
+    """Keep each file on one worker. The contracts share one, or two would compile every kernel.
+
+    The project's checks are slow and share little, so they go one by one to any idle worker.
+    """
     for item in items:
-        together = item.path.parent.name == "contracts"
-        item.add_marker(pytest.mark.xdist_group("contracts" if together else item.path.stem))
+        folder = item.path.parent.name
+        if folder != "project":
+            group = folder if folder == "contracts" else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))

@@ -5,7 +5,7 @@ import time
 import psutil
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=90):
     stop = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < stop, "It never happened."
@@ -14,7 +14,7 @@ def until(condition, seconds=120):
 
 
 def alive(pid):
-    """The process can end between two questions, so this asks only one."""
+    """Whether the process still runs. A zombie has ended, though it keeps its id."""
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -52,13 +52,14 @@ def test_no_worker_outlives_its_parent_even_if_it_holds_the_gil(project):
     project.write("helper.py", "import os; open('fits.log', 'w').write('x'); COLUMN = 9**9**9")
     with subprocess.Popen([*COMMAND, "--seeds", "1"], stdout=subprocess.DEVNULL) as run:
         until(logged)
-        family = {each.pid: each for each in psutil.Process(run.pid).children(recursive=True)}
+        family = psutil.Process(run.pid).children(recursive=True)
         run.kill()
     try:
-        until(lambda: not any(map(alive, family)))
+        until(lambda: not any(alive(process.pid) for process in family))
     finally:
-        for pid in filter(alive, family):
-            family[pid].kill()
+        for process in family:
+            if alive(process.pid):
+                process.kill()
 
 
 def test_after_a_full_disk_two_runs_at_once_finish_the_job(project):

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.base import clone
-from waiting import alive
+from waiting import alive, until
 
 import kmbench as kb
 from kmbench.analysis.names import display
@@ -246,8 +246,7 @@ def test_ctrl_c_kills_every_process(jobs):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     Path("pids.log").touch()
-    while len(Path("pids.log").read_text().split()) < 4 and process.poll() is None:
-        time.sleep(0.05)
+    until(lambda: len(Path("pids.log").read_text().split()) >= 4 or process.poll() is not None)
     process.send_signal(signal.SIGINT)
     assert process.wait(30)
     assert not survivors()
